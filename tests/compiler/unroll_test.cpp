@@ -92,6 +92,19 @@ TEST(Unrolling, KeepsTheResultsWhetherTheGuessIsRightOrNot) {
     }
 }
 
+TEST(Unrolling, GuessesTheBoundIfTheReachIsAConstant) {
+    const Program rolled = program_with(
+        "for (i = -radius; i <= radius; ++i) sum = 3 * sum + cells[16 + clamp(i, -4, 4)];");
+    Program unrolled = rolled;
+    unroll_taps(unrolled, std::array{LikelyValues{0, 4, 4}});
+    verify(unrolled, "unrolling");
+    remove_dead_code(unrolled);
+    EXPECT_GE(tap_count(unrolled), 9);
+    for (std::uint32_t radius = 0; radius < 7; ++radius) {
+        EXPECT_EQ(results_of(unrolled, 4, radius), results_of(rolled, 4, radius)) << radius;
+    }
+}
+
 TEST(Unrolling, OneVersionServesAWideRangeOfReaches) {
     for (const char* loop : {
              "for (i = 1; i <= radius; ++i) sum = 3 * sum + tap(i) - tap(-i);",
@@ -140,7 +153,7 @@ TEST(Unrolling, ALoopThatIsUnrolledInPartKeepsItsResultsForAnyCount) {
 TEST(Unrolling, LeavesALoopThatWouldTakeLongToBuild) {
     Program program = program_with(R"(
         for (i = -radius; i <= radius; ++i)
-            for (int j = 0; j < 9; ++j) sum = (3 * sum + tap(i)) % 251;)");
+            for (int j = 0; j < 20; ++j) sum = (3 * sum + tap(i)) % 251;)");
     unroll_taps(program, std::array{LikelyValues{0, 2, 4}});
     EXPECT_EQ(taps_at_constant_indices(program), 0);
 }

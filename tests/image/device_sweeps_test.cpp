@@ -48,6 +48,18 @@ constexpr std::string_view several_stages = R"(
     #pragma use(twice = box(once, radius = 3))
     vec4 mainColor(vec4 twice, vec4 once) { return vec4(twice.r, twice.b, once.g, twice.a); })";
 
+/// Its runs lie along the rows, although it also reads up and down.
+constexpr std::string_view wide_square = R"(
+    uniform int radius = 5;
+    #pragma input(src, 6, 2)
+    vec4 mainPixel(ivec2 p) {
+        vec4 sum = vec4(0);
+        for (int y = -2; y <= 2; ++y) {
+            for (int x = -radius; x <= radius; ++x) sum = 0.9 * sum + 0.1 * src(p + ivec2(x, y));
+        }
+        return sum;
+    })";
+
 std::vector<std::uint32_t> bits_of_render(const ImageValue& image, const RenderOptions& options) {
     const Size& size = image.node->size;
     std::vector<std::uint32_t> bits(4 * size.pixels());
@@ -80,6 +92,7 @@ TEST(Sweeps, GiveTheBytesOfTheUnfusedPlanOnOpaqueAndTransparentPixels) {
         unsharp(unsharp(source, 1), 1),  // Two of its loops buffer the same alpha.
         apply(*load_builtin_filter("blur"), source, {{"sigma", std::vector{4.0}}}),
         apply(*load_filter_source(std::string(down_then_across), "test"), source, {}),
+        apply(*load_filter_source(std::string(wide_square), "test"), source, {}),
         apply(*load_filter_source(std::string(several_stages), "test"), source, {})};
     for (const Device& device : devices_under_test()) {
         for (std::size_t index = 0; index < images.size() && rounds_reproducibly(device); ++index) {

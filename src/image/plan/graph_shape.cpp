@@ -75,15 +75,18 @@ struct AxisClass {
     std::int64_t halo = 0;
 };
 
-bool has_constant_reach(const Graph& graph, EdgeId id) {
+/// What the consumer's source says of an edge. Null if the consumer is not a stage.
+const compiler::StageInput* stage_input_of(const Graph& graph, EdgeId id) {
     const Graph::Node& consumer = graph.nodes[graph.edges[id].to];
     const auto* call = std::get_if<StageCall>(&consumer.operation);
-    return call != nullptr && call->stage->inputs[id - consumer.inputs.first].has_constant_reach;
+    return call != nullptr ? &call->stage->inputs[id - consumer.inputs.first] : nullptr;
 }
 
 /// The class of an edge's reach along one axis.
 AxisClass class_of(const Graph& graph, EdgeId id, std::int64_t distance) {
-    if (distance <= heuristics::halo_classes.back() && has_constant_reach(graph, id)) {
+    const compiler::StageInput* input = stage_input_of(graph, id);
+    if (distance <= heuristics::halo_classes.back() && input != nullptr &&
+        input->has_constant_reach) {
         return {distance, distance};
     }
     std::int64_t least = 0;
@@ -170,6 +173,7 @@ EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
     const Window window = graph.nodes[edge.to].window();
     const bool is_window = window.operation != WindowOperation::none;
     const std::int64_t longest = std::max(footprint.reach.x, footprint.reach.y);
+    const compiler::StageInput* input = stage_input_of(graph, id);
     return {.from = edge.from,
             .to = edge.to,
             .halo = halo,
@@ -185,6 +189,7 @@ EdgeShape shape_of(const Graph& graph, EdgeId id, bool has_large_stream) {
             .can_be_swept = can_sweep(graph, edge),
             .gathers = graph.gathers(id),
             .reads = edge.reads,
+            .is_read_row_by_row = input != nullptr && input->is_read_row_by_row,
             .repeats = repeats_class_of(edge),
             .reorders_rows = has_large_stream && !footprint.map.keeps_row_order(),
             .is_long_for_cpu = is_window && longest > max_short_reach_on_cpu(window),

@@ -93,8 +93,9 @@ struct EdgeShape {
     /// its map, which must keep the rows in order. See sweep.hpp.
     bool can_be_swept = false;
 
-    bool gathers = false;     ///< See `Graph::gathers`.
-    std::uint32_t reads = 1;  ///< See `Graph::Edge::reads`.
+    bool gathers = false;             ///< See `Graph::gathers`.
+    std::uint32_t reads = 1;          ///< See `Graph::Edge::reads`.
+    bool is_read_row_by_row = false;  ///< See `compiler::StageInput`.
 
     /// How often each pixel of the producer is read, rounded up to the next number at which the
     /// cost model decides differently.
@@ -139,8 +140,9 @@ struct EdgeShape {
         return std::tie(self.from, self.to, self.halo.x, self.halo.y, self.least_reach.x,
                         self.least_reach.y, self.is_mapped, self.is_projective, self.axes,
                         self.steps, self.keeps_width, self.keeps_height, self.outgrows_producer,
-                        self.can_be_swept, self.gathers, self.reads, self.repeats,
-                        self.reorders_rows, self.is_long_for_cpu, self.gpu_halo.x, self.gpu_halo.y);
+                        self.can_be_swept, self.gathers, self.reads, self.is_read_row_by_row,
+                        self.repeats, self.reorders_rows, self.is_long_for_cpu, self.gpu_halo.x,
+                        self.gpu_halo.y);
     }
 };
 

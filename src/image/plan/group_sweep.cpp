@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "image/plan/heuristics.hpp"
+
 namespace polyglaze::image {
 namespace {
 
@@ -13,6 +15,7 @@ struct Needs {
     Reach halo;
     bool keeps_width = true;
     bool keeps_height = true;
+    bool is_read_row_by_row = false;
 };
 
 class Layouter {
@@ -25,6 +28,7 @@ public:
                 needs.halo = widest(needs.halo, shape.edges[edge].halo);
                 needs.keeps_width &= shape.edges[edge].keeps_width;
                 needs.keeps_height &= shape.edges[edge].keeps_height;
+                needs.is_read_row_by_row |= shape.edges[edge].is_read_row_by_row;
             }
         }
     }
@@ -51,13 +55,17 @@ private:
         std::vector<bool> is_read_sideways(layout_.size());
         for (std::size_t loop = layout_.size(); loop-- > 0;) {
             Reach halo;
+            bool has_long_row_loops = false;
             for (const auto& [producer, needs] : needs_[loop]) {
                 halo = widest(halo, needs.halo);
+                has_long_row_loops |= needs.is_read_row_by_row &&
+                                      needs.halo.x > heuristics::max_fully_unrolled_square_halo;
                 is_read_sideways[producer] = is_read_sideways[producer] || needs.halo.x > 0;
                 std::int64_t& lead = layout_[producer].lead;
                 lead = std::max(lead, layout_[loop].lead + needs.halo.y);
             }
-            layout_[loop].runs_across = halo.x > 0 && halo.y == 0 && !is_read_sideways[loop];
+            const bool shares_along_rows = (halo.x > 0 && halo.y == 0) || has_long_row_loops;
+            layout_[loop].runs_across = shares_along_rows && !is_read_sideways[loop];
         }
     }
 

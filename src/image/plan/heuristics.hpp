@@ -74,6 +74,9 @@ inline constexpr std::uint64_t max_code_size_of_run = 6000;
 /// fusion.
 inline constexpr std::uint64_t max_code_size_of_deep_sweep = 1500;
 
+/// Of a larger square stencil only the inner loop is unrolled, so its run lies along that loop.
+inline constexpr std::int64_t max_fully_unrolled_square_halo = 4;
+
 /// The most earlier rows that a window keeps in registers.
 inline constexpr std::int64_t max_window_rows = 16;
 

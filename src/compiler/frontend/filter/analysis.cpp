@@ -7,8 +7,11 @@
 
 #include "compiler/dsl/statements.hpp"
 #include "compiler/frontend/filter/stage_call.hpp"
+#include "compiler/ir/def_use.hpp"
+#include "compiler/passes/cost.hpp"
 #include "compiler/passes/dead_code.hpp"
 #include "compiler/passes/narrow/code_flow.hpp"
+#include "compiler/passes/simplify/effects.hpp"
 
 namespace polyglaze::compiler {
 namespace {
@@ -93,11 +96,29 @@ bool is_chosen_by_order(const ir::Program& program, ir::Value value) {
     return compares;
 }
 
+/// Sets `is_read_row_by_row` for the inputs that a loop reads at a changing x and a fixed y.
+void find_reads_along_rows(const ir::Program& program, const ir::DefUse& def_use,
+                           const ir::Statement& loop, Stage& stage) {
+    std::set<ir::Value> changing = ir::Effects(loop).set;
+    std::erase_if(changing, [&](ir::Value value) { return !def_use.is_variable(value); });
+    const auto changes = [&](ir::Value value) { return changing.contains(value); };
+    ir::for_each_statement(loop.body, [&](const ir::Statement& statement, bool) {
+        if (accesses_space(statement, program, ir::Space::texture)) {
+            stage.inputs[program.arrays[statement.target].slot].is_read_row_by_row |=
+                changes(statement.operands[0]) && !changes(statement.operands[1]);
+        }
+        if (std::ranges::any_of(statement.operands, changes)) {
+            changing.insert(statement.results.begin(), statement.results.end());
+        }
+    });
+}
+
 }  // namespace
 
 void analyze_stage(Stage& stage) {
     const ir::Program program = with_opaque_inputs(stage);
     stage.work = StageWork::of(program);
+    const ir::DefUse def_use(program);
     std::vector<std::uint32_t> reads(stage.inputs.size());
     ir::for_each_statement(program.body, [&](const ir::Statement& statement, bool in_loop) {
         ++stage.size;
@@ -107,6 +128,8 @@ void analyze_stage(Stage& stage) {
         } else if (accesses_space(statement, program, ir::Space::texture)) {
             std::uint32_t& count = reads[program.arrays[statement.target].slot];
             count = in_loop ? StageInput::many_reads : count + 1;
+        } else if (ir::is_loop(statement) && !ir::contains_loop(statement.body)) {
+            find_reads_along_rows(program, def_use, statement, stage);
         }
     });
     for (const ir::Array& array : program.arrays) {

@@ -40,10 +40,11 @@ struct StageInput {
     std::array<bool, 2> map_may_mix{};
 
     bool has_constant_reach = false;  ///< Whether no parameter and no size changes its reach.
+    bool is_read_row_by_row = false;  ///< Whether an innermost loop reads along one of its rows.
 
     static auto fields(auto& self) {
         return std::tie(self.image, self.line, self.reach_x, self.reach_y, self.map, self.reads,
-                        self.map_may_mix, self.has_constant_reach);
+                        self.map_may_mix, self.has_constant_reach, self.is_read_row_by_row);
     }
 };
 

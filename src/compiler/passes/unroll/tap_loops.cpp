@@ -102,6 +102,20 @@ void TapLoops::add_bound(Value value, Guess& guess) const {
     }
 }
 
+/// A filter may state a constant reach, and loop up to a parameter that is at most as large.
+bool TapLoops::take_bound_for_reach(Guess& guess) const {
+    guess.least = 1;
+    guess.most = 0;
+    for (const LikelyValues& reach : reaches_) {
+        guess.most = std::max(guess.most, reach.least == reach.most ? reach.most : 0);
+    }
+    if (guess.values.size() != 1 || guess.most == 0) {
+        return false;
+    }
+    guess.reach = *guess.values.begin();
+    return true;
+}
+
 /// A bound that the loop halves is the number of its taps.
 void TapLoops::find_tap_counts(const std::set<Value>& invariants, Guess& guess) const {
     for (const Value value : invariants) {
@@ -144,15 +158,16 @@ std::optional<Guess> TapLoops::guess_for(const Statement& block) const {
             add_reaches(operand, guess, seen);
         }
     });
-    if (guess.values.empty()) {
-        return std::nullopt;
-    }
+    guess.is_of_reach = !guess.values.empty();
     for_each_statement(block.body, [&](const Statement& statement, bool) {
         if (statement.op == Op::sless || statement.op == Op::uless) {
             add_bound(statement.operands[0], guess);
             add_bound(statement.operands[1], guess);
         }
     });
+    if (!guess.is_of_reach && !take_bound_for_reach(guess)) {
+        return std::nullopt;
+    }
     add_repeated_loads(block.body, guess);
     find_tap_counts(seen, guess);
     return guess;

@@ -12,7 +12,8 @@ namespace polyglaze::ir {
 /// An assumption under which a loop may unroll: that all the `values` equal one number from
 /// `least` to `most`.
 struct Guess {
-    Value reach = 0;  ///< One of the values, which is a reach.
+    Value reach = 0;          ///< One of the values.
+    bool is_of_reach = true;  ///< If not, `reach` is only the loop's bound.
     std::set<Value> values;
     std::set<Value> tap_counts;  ///< Those of the values that are twice that number plus 1 instead.
     std::uint32_t least = 0;
@@ -49,13 +50,15 @@ public:
     /// Whether a block holds just a loop over taps.
     bool is_over_taps(const Statement& block) const;
 
-    /// Returns nothing unless the block `is_over_taps` and depends on a reach.
+    /// Returns nothing unless the block `is_over_taps`, and depends on a reach or, beside a
+    /// constant reach, has one variable bound.
     std::optional<Guess> guess_for(const Statement& block) const;
 
 private:
     void classify(const Statements& statements);
     void add_reaches(Value value, Guess& guess, std::set<Value>& seen) const;
     void add_bound(Value value, Guess& guess) const;
+    bool take_bound_for_reach(Guess& guess) const;
     void find_tap_counts(const std::set<Value>& invariants, Guess& guess) const;
     void add_repeated_loads(const Statements& statements, Guess& guess) const;
 

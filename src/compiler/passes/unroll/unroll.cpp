@@ -18,7 +18,7 @@ using Kind = Statement::Kind;
 
 /// Limits on the total cost of the statements that are visited, for one version of a loop and for
 /// the whole program. Beyond them builds take long, and the code overflows the instruction cache.
-constexpr std::int64_t max_version_cost = 4500;
+constexpr std::int64_t max_version_cost = 6000;
 constexpr std::int64_t max_cpu_version_cost = 2500;
 constexpr std::int64_t max_program_cost = 8000;
 
@@ -293,11 +293,14 @@ private:
         for_each_statement(loop.body, [&](const Statement& statement, bool) {
             std::optional<Guess> guess =
                 statement.kind == Kind::block ? loops_.guess_for(statement) : std::nullopt;
-            if (guess && common) {
+            if (!guess || !guess->is_of_reach) {
+                return;
+            }
+            if (common) {
                 guess->values.merge(common->values);
                 guess->tap_counts.merge(common->tap_counts);
             }
-            common = guess ? guess : common;
+            common = guess;
         });
         return common;
     }
