@@ -91,7 +91,8 @@ def actions(session: Session, arguments: argparse.Namespace) -> Iterator[Callabl
     """The run, a row at a time."""
     is_cpu = session.results.is_cpu
     sizes = arguments.sizes or (cpu_report.SIZES if is_cpu else (FULL_HD, LARGE))
-    for size in sorted(sizes, key=math.prod):
+    # On a GPU the sizes are independent, and a run that is cut short should have the larger.
+    for size in sorted(sizes, key=math.prod, reverse=not is_cpu):
         seconds = arguments.seconds or (CPU_SECONDS if is_cpu else GPU_SECONDS)
         for workload in WORKLOADS:
             if workload.name in arguments.rows:

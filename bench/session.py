@@ -86,7 +86,7 @@ def _remark(error: float, allowed: float) -> str:
 
 
 class Session:
-    """Collects the results for one device. Smaller sizes should come first."""
+    """Collects the results for one device. On a CPU, smaller sizes should come first."""
 
     def __init__(self, program: Program, bench: ApiBench, wanted_peers: list[str]) -> None:
         self.program, self._bench = program, bench
