@@ -3,6 +3,7 @@ target_link_libraries(random_schedules PUBLIC polyglaze_objects)
 
 # Shapes, schedules, plans and tilings, on devices that exist only as descriptions.
 add_executable(planner_tests
+    column_cuts_test.cpp
     fit_plan_test.cpp
     graph_shape_test.cpp
     narrow_passes_test.cpp
