@@ -218,11 +218,11 @@ TEST_F(Tuner, EndsWithAStopOrWithTheErrorOfACallback) {
         }
         return std::nullopt;
     };
-    // The calls are counted, so that the search has begun.
+    // Few calls are let pass, since a device with few schedules soon ends the search by itself.
     int calls = 0;
     std::stop_source stop;
     const auto stop_soon = [&](double /*fraction*/) {
-        if (++calls > 20) {
+        if (++calls > 1) {
             stop.request_stop();
         }
     };
@@ -230,7 +230,7 @@ TEST_F(Tuner, EndsWithAStopOrWithTheErrorOfACallback) {
         code_of_failure({.devices = {device}, .progress = stop_soon, .stop = stop.get_token()}),
         ErrorCode::cancelled);
     const auto fail_soon = [&] {
-        if (++calls > 40) {
+        if (++calls > 3) {
             throw Error(ErrorCode::io, "the caller's own");
         }
     };
