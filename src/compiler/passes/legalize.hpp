@@ -51,6 +51,11 @@ struct Features {
     /// Whether a GPU's code goes to an assembler, which optimizes far less than a compiler.
     bool is_assembly = false;
 
+    /// Whether passes must add no local array that is indexed at run time. Before NVIDIA's Vulkan
+    /// driver enlarges its local memory for a new kernel, it waits for all queued work, which may
+    /// itself be waiting for a semaphore of the application's.
+    bool avoids_local_memory = false;
+
     /// Whether a value that is broadcast within a subgroup can stay in a register of the whole
     /// subgroup. See simplify/uniform_factors.hpp.
     bool has_uniform_registers = false;

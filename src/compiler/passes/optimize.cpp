@@ -98,7 +98,8 @@ void optimize_for_gpu(Program& program, const Options& options, const Features& 
         run_pass(program, "simplification", simplify);
         run_pass(program, "reassociation", reassociate_indices);
         run_pass(program, "simplification", simplify);
-        run_pass(program, "scalar replacement", keep_arrays_in_registers);
+        run_pass(program, "scalar replacement", keep_arrays_in_registers,
+                 !features.avoids_local_memory);
     }
     if (options.merges_accesses) {
         run_pass(program, "simplification", simplify);

@@ -37,6 +37,7 @@ public:
                 .missing_operations = operations_missing_in_spirv(device),
                 .has_fast_doubles = device.limits.doubles,
                 .is_assembly = true,
+                .avoids_local_memory = true,
                 .has_int64_atomics = device.code.capabilities.int64_atomics,
                 .atomic_add_types = device.code.capabilities.float_atomic_add
                                         ? ir::TypeSet{ir::Scalar::f32}

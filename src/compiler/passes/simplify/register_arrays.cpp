@@ -18,20 +18,25 @@ using Copies = std::map<std::uint32_t, std::uint32_t>;
 
 class ArrayReplacer {
 public:
-    explicit ArrayReplacer(Program& program) : program_(program), emit_(program) {}
+    ArrayReplacer(Program& program, bool may_copy)
+        : program_(program), emit_(program), may_copy_(may_copy) {}
 
     void add(Statements statements, Copies copies) {
         for (Statement& statement : statements) {
+            if (!may_copy_ && has_dynamic_index(statement)) {
+                add_selection(statement);
+                continue;
+            }
             const Arrays stored = Effects(statement).stored;
             if (std::ranges::any_of(stored,
                                     [&](std::uint32_t array) { return is_of_run(array); })) {
                 copies.clear();
-            } else if (is_load(statement) || is_loop(statement)) {
+            } else if (may_copy_ && (is_load(statement) || is_loop(statement))) {
                 for (const std::uint32_t array : indexed_at_run_time(statement)) {
                     add_copy(array, copies);
                 }
             }
-            if (needs_copy(statement)) {
+            if (has_dynamic_index(statement)) {
                 statement.target = copies.at(statement.target);
             } else if (is_access(statement) && is_of_run(statement.target)) {
                 statement = as_copy(statement);
@@ -59,7 +64,7 @@ private:
                 .operands = {is_load(access) ? element : access.operands[1]}};
     }
 
-    bool needs_copy(const Statement& statement) const {
+    bool has_dynamic_index(const Statement& statement) const {
         return is_load(statement) && is_of_run(statement.target) &&
                !emit_.known(statement.operands[0]);
     }
@@ -67,13 +72,26 @@ private:
     Arrays indexed_at_run_time(const Statement& outer) const {
         Arrays arrays;
         const auto note = [&](const Statement& statement, bool /*in_loop*/) {
-            if (needs_copy(statement)) {
+            if (has_dynamic_index(statement)) {
                 arrays.insert(statement.target);
             }
         };
         note(outer, false);
         for_each_statement(outer.body, note);
         return arrays;
+    }
+
+    void add_selection(const Statement& load) {
+        const auto read = [&](std::uint32_t element) {
+            return emit_.compute(Op::copy, {variable_for(load.target, element)});
+        };
+        Value chosen = read(0);
+        for (std::uint32_t element = 1; element < program_.arrays[load.target].length; ++element) {
+            const Value is_wanted =
+                emit_.compute(Op::iequal, {load.operands[0], emit_.integer(element)});
+            chosen = emit_.compute(Op::select, {is_wanted, read(element), chosen});
+        }
+        emit_.set(load.results[0], Op::copy, {chosen});
     }
 
     /// Copies share their memory where they can, since some drivers pay for all that is declared.
@@ -100,14 +118,15 @@ private:
 
     Program& program_;
     Emitter emit_;
+    bool may_copy_;
     std::map<std::pair<std::size_t, Scalar>, std::uint32_t> memory_;  // For each nth copy.
     std::map<std::pair<std::uint32_t, Bits>, Value> variables_;       // By array and index.
 };
 
 }  // namespace
 
-void keep_arrays_in_registers(Program& program) {
-    ArrayReplacer replacer(program);
+void keep_arrays_in_registers(Program& program, bool may_copy) {
+    ArrayReplacer replacer(program, may_copy);
     replacer.add(std::exchange(program.body, {}), {});
 }
 
