@@ -13,6 +13,7 @@ add_executable(planner_tests
     planning.cpp
     schedule_test.cpp
     sliding_windows_test.cpp
+    sweep_passes_test.cpp
     sweep_test.cpp
     tiler_test.cpp
     tuning_test.cpp

@@ -52,6 +52,10 @@ inline constexpr std::int64_t coarsening = 4;
 inline constexpr std::int64_t max_unrolled_halo = 8;
 inline constexpr std::int64_t gpu_max_unrolled_halo = 32;
 
+/// Where long kernels compile badly, a larger stage gets no unrolled versions. NVIDIA's GL has
+/// taken 17 s to build those of one such stage, and has compiled them wrongly.
+inline constexpr std::uint64_t max_code_size_of_versioned_stage = 200;
+
 // Sweeps, on a GPU.
 
 struct SweepBlock {

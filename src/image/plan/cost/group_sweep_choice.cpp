@@ -32,6 +32,20 @@ bool has_only_square_stencils(const Sweep& sweep, const GraphShape& shape) {
         sweep, [&](const RowLoop& loop) { return std::ranges::all_of(loop.reads, is_square); });
 }
 
+/// The code size of the largest stage whose loops would be unrolled for several reaches.
+std::uint64_t largest_stage_with_versions(const Sweep& sweep, const GraphShape& shape) {
+    std::uint64_t size = 0;
+    for (const RowLoop& loop : sweep) {
+        for (const RowLoop::Read& read : loop.reads) {
+            const EdgeShape& edge = shape.edges[read.edge];
+            if (edge.least_reach != edge.halo && edge.reads >= compiler::StageInput::many_reads) {
+                size = std::max(size, shape.nodes[edge.to].code_size);
+            }
+        }
+    }
+    return size;
+}
+
 /// A run repeats the pass's code for each of its pixels. On a CPU, a long one takes seconds to
 /// build.
 std::int64_t longest_run(const Pass& pass, const GraphShape& shape,
@@ -100,8 +114,12 @@ private:
         if (is_cpu_) {
             return 0;  // Unrolling gains little there, and takes seconds to build.
         }
-        return device_.compiles_long_kernels_well ? heuristics::gpu_max_unrolled_halo
-                                                  : heuristics::max_unrolled_halo;
+        if (device_.compiles_long_kernels_well) {
+            return heuristics::gpu_max_unrolled_halo;
+        }
+        const bool would_be_long = largest_stage_with_versions(sweep_, shape_) >
+                                   heuristics::max_code_size_of_versioned_stage;
+        return would_be_long ? 0 : heuristics::max_unrolled_halo;
     }
 
     bool suits(const BlockShape& block, const SweepLayout& layout) const {
